@@ -1,10 +1,10 @@
 """Small arithmetic for pipelines."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import or_
 
-from amaranth import Cat, Mux, Value
+from amaranth import Mux, Value
 
 from .pipeline import Pipeline
 
@@ -19,13 +19,16 @@ def most(a: Value, b: Value) -> Value:
     return Mux(a < b, b, a)
 
 
-def select(p: Pipeline, default: Value, choices: Iterable[tuple[Value, Value]]) -> Value:
-    """The value of the one (flag, value) whose flag is high, or else ``default``."""
+def saturate(value: Value, bits: int) -> Value:
+    """An unsigned number, or the largest that ``bits`` can hold."""
+    return Mux(value[bits:].any(), (1 << bits) - 1, value[:bits])
+
+
+def select(p: Pipeline, choices: Sequence[tuple[Value, Value]]) -> Value:
+    """The value of the one (flag, value) whose flag is high."""
     if p.compact:  # a chain is smaller, and a tree is quicker
-        return reduce(lambda rest, choice: Mux(*choice, rest), choices, default)
-    choices = list(choices)
-    usual = ~Cat(flag for flag, _ in choices).any(), default
-    return reduce(or_, (Mux(flag, value, 0) for flag, value in [usual, *choices]))
+        return reduce(lambda rest, choice: Mux(*choice, rest), choices[1:], choices[0][1])
+    return reduce(or_, (Mux(flag, value, 0) for flag, value in choices))
 
 
 def size(difference: Value) -> Value:

@@ -127,7 +127,8 @@ class Variation(wiring.Component):
         fields = breeding.variation_draws(ga.genes, ga.gene_bits)
         drawn = draws(p, "variation", fields, settings.seed)
         running = of_island(self.plans, line.bank).running
-        p.carry(bank=line.bank, fresh=~running, first=line.place == 0)
+        first = line.place == 0
+        p.carry(bank=line.bank, fresh=~running, first=first, keep=first & settings.elitism)
         self._prepare_mutation(p, drawn)
         genes = self._mutation(p, self._crossover(p, drawn))
 
@@ -166,12 +167,12 @@ class Variation(wiring.Component):
             between=[(first < n) ^ (second < n) for n in breeding.cut_bounds(self.ga.genes)],
         )
         # The first child has no child before it.
-        crossing &= ~p["first"]
+        crossing &= ~p.drop("first")
         return [Mux(crossing & swap, mate[n], parent[n]) for n, swap in enumerate(between)]
 
     def _mutation(self, p: Pipeline, genes: list[Value]) -> list[Value]:
         """Adds two steps. A reset and a step share an adder, and may leave the range."""
-        fresh, keep = p.drop("fresh"), p.drop("first") & self.settings.elitism
+        fresh, keep = p.drop("fresh"), p.drop("keep")
         terms = []
         choices = (p.drop(name) for name in ("resetting", "stepping", "offset", "size", "down"))
         for gene, resetting, stepping, offset, size, down in zip(genes, *choices, strict=True):

@@ -10,12 +10,12 @@ from amaranth import Cat, Mux, ShapeLike, Value
 from amaranth.lib import data
 from amaranth.lib.wiring import In
 
-from memlace_model.canny import LOW_FRACTION, MOST, THRESHOLD_BITS, Canny
+from memlace_model.canny import LOW_FRACTION, THRESHOLD_BITS, Canny
 from memlace_model.sizing import Sizing
 from memlace_model.window import Border
 
 from . import front_end as filters
-from .arithmetic import tree
+from .arithmetic import saturate, tree
 from .beats import Beat
 from .circuit import Circuit, E
 from .flow import Branch, Flow
@@ -52,8 +52,7 @@ class DoubleThreshold(Pointwise):
         super().__init__(beat, Beat(sizing.lanes, result), low=In(LOW_FRACTION + 1))
 
     def level(self, n: int) -> Value:
-        level = self.i.p.levels[n]
-        return Mux(level[THRESHOLD_BITS:].any(), MOST, level[:THRESHOLD_BITS])
+        return saturate(self.i.p.levels[n], THRESHOLD_BITS)
 
     def compute(self, p: Pipeline) -> Mapping[str, Any]:
         p.carry(magnitude=self.i.p.magnitude, ridge=self.i.p.ridge.as_value())

@@ -68,7 +68,7 @@ class ChainedFitness(PairFitness):
         limit = program.limit
         enabled = registered(m, "enabled", Cat(limit > n for n in range(len(stages))))
         for n, (before, stage) in enumerate(zip([front, *stages], stages, strict=False)):
-            m.submodules[f"step{n}"] = stage
+            m.submodules[f"iteration{n}"] = stage  # a floorplan lays the parts out by name
             self._pass(m, before, stage.i)
             enabled = registered(m, "enabled", enabled)
             m.d.comb += stage.enabled.eq(enabled[n])

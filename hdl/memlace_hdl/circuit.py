@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from amaranth import ShapeLike
 from amaranth.lib import wiring
@@ -24,6 +24,9 @@ class Circuit(ABC, Generic[E]):
 
     engine: E
     sizing: Sizing
+
+    # A long chain crosses the chip, so its settings are registered afresh for this many stages.
+    hop: ClassVar[int] = 4
 
     @property
     @abstractmethod

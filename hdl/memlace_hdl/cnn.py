@@ -19,6 +19,8 @@ from .sum_table import entries, entry_layout
 
 
 class CnnCircuit(Circuit[Cnn]):
+    hop = 1  # its stages are large
+
     @cached_property
     def array(self) -> CellArray:
         engine = self.engine

@@ -88,7 +88,7 @@ class Colonies(wiring.Component):
         m.d.comb += self.status.eq(best.result)
 
         # Both chains have settled this long after any change.
-        settling = 4 * self.ga.colonies
+        settling = 5 * self.ga.colonies
         m.d.comb += self.busy.eq(_lately(m, self.orders.start | ~idle, settling))
         fresh, spent = ~_lately(m, self.orders.start, settling), best.result.evaluations
         cheap = fresh & best.done & best.solved & (spent < self.orders.settings.budget)
@@ -108,10 +108,11 @@ class Colonies(wiring.Component):
     @staticmethod
     def _better(m: Module, first: data.View, second: data.View) -> data.View:
         """The entry that was solved sooner or, failing that, costs less. The first wins a tie."""
-        ranks = [
+        ranks: list[Value] = [
             Cat(Mux(e.solved, e.result.evaluations, e.result.cost), ~e.solved, ~e.done)
             for e in (first, second)
         ]
+        ranks = registered(m, "rank", ranks)
         later = registered(m, "later", ranks[1] < ranks[0])
         return registered(m, "best", first.shape()(Mux(later, second, first)))
 

@@ -15,7 +15,7 @@ from memlace_model.statistics import VALUE_BITS
 from memlace_model.window import Border
 
 from . import front_end as filters
-from .arithmetic import tree
+from .arithmetic import saturate, tree
 from .beats import Beat
 from .flow import Branch, Flow
 from .front_end import MAGNITUDE_BITS, SECTOR_BITS, TEXTURE_BITS
@@ -106,9 +106,7 @@ class Clutter(Mixer):
 
     def compute(self, p: Pipeline) -> Mapping[str, Any]:
         totals = tree(p, self.channels("roughness", model.ROUGHNESS_SHIFTS))
-        return {
-            "roughness": [Mux(n[ROUGHNESS_BITS:].any(), -1, n)[:ROUGHNESS_BITS] for n in totals]
-        }
+        return {"roughness": [saturate(n, ROUGHNESS_BITS) for n in totals]}
 
 
 class WideRidge(filters.Ridge):

@@ -76,13 +76,14 @@ class EulerStep(Neighbourhood, Stage):
         else:
             constants = p["constant"]
         bits = (fixed or words).drive_bits
+        whole = shift == 0 if fixed else registered(p.outer, "whole", shift == 0)
         sums = [
-            total.shift_right(words.fraction - 1) + (constant.shift_left(1) | (shift == 0))
+            total.shift_right(words.fraction - 1) + (constant.shift_left(1) | whole)
             for total, constant in zip(totals, constants, strict=True)
         ]
         drives = [total[1 : bits + 1].as_signed() for total in sums]
         if fixed:
-            return [drive.shift_right(fixed.shift) for drive in drives]
+            return p.cut(drive=[drive.shift_right(fixed.shift) for drive in drives])
         drives = p.register(drive=drives)
         # No shift brings the top bits within ±1, so two bits will do for them all.
         kept = words.state_bits + len(STEPS) - 1

@@ -51,7 +51,7 @@ def _sums(p: Pipeline, fours: Grid) -> list[list[Value]]:
 def in_pairs(p: Pipeline, rows: Grid, weights: Grid) -> list[Value]:
     """Add steps to ``p`` that correlate three rows of taps with 3×3 weights, for even lanes."""
     by_product = transposed(factors(p.outer, weights))
-    operands = p.cut(operand=[_operands(row) for row in rows])
+    operands = [_operands(row) for row in rows]
     groups = [
         list(zip(down, by_product[n], strict=True))
         for pair in zip(*operands, strict=True)
@@ -70,7 +70,7 @@ def block_factors(m: Module, weights: Grid) -> list[list[Value]]:
 def in_blocks(p: Pipeline, rows: Grid, by_row: Grid) -> list[Value]:
     """Like ``in_pairs``, for four rows of taps. Gives the upper sums, and then the lower."""
     lines = transposed(p.cut(down=[_operands(column)[0] for column in transposed(rows)]))
-    operands = p.cut(operand=[_operands(line) for line in lines])
+    operands = [_operands(line) for line in lines]
     groups = [
         list(zip(four, row, strict=True))
         for block in zip(*operands, strict=True)

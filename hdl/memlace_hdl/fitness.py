@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from memlace_model.genetic import Genetic
 from memlace_model.problems import ROSENBROCK_BITS, VALLEY_WEIGHT, rosenbrock_fractions
 
-from .arithmetic import size, tree
+from .arithmetic import saturate, size, tree
 from .breeding import candidate
 from .lookup import lookup
 from .pipeline import Pipeline
@@ -81,10 +81,6 @@ def squares(p: Pipeline, values: Sequence[Value]) -> list[Value]:
 
     rows = [[row(value, n) for n in range(len(value))] for value in values]
     return [total[: 2 * len(values[0])] for total in tree(p, rows)]
-
-
-def saturate(value: Value, bits: int) -> Value:
-    return Mux(value[bits:].any(), (1 << bits) - 1, value[:bits])
 
 
 class RosenbrockUnit(PipelinedUnit):

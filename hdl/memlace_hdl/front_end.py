@@ -13,7 +13,7 @@ from memlace_model.front_end import PIXEL_BITS, ROUGHNESS_BITS, SMOOTH_FRACTION
 from memlace_model.sizing import Sizing
 from memlace_model.window import Border
 
-from .arithmetic import least, most, size, symmetric_filter, tree
+from .arithmetic import least, most, saturate, size, symmetric_filter, tree
 from .folded_filter import FoldedFilter
 from .pipeline import Pipeline
 from .streams import forward
@@ -139,9 +139,7 @@ class Roughness(Gradient):
 
     def compute(self, p: Pipeline) -> Mapping[str, Any]:
         lengths = p.cut(length=super().compute(p)["magnitude"])
-        return {
-            "roughness": [Mux(n[ROUGHNESS_BITS:].any(), -1, n)[:ROUGHNESS_BITS] for n in lengths]
-        }
+        return {"roughness": [saturate(n, ROUGHNESS_BITS) for n in lengths]}
 
 
 class Ridge(Stencil):

@@ -28,11 +28,12 @@ from .machine import Machine
 from .packing import Pack, Unpack
 from .registers import RegisterMap, Registers
 from .statistics import total_bits
-from .streams import Skid, forward
+from .streams import Buffer, Skid, forward
 
 TRAILER = 0xA5  # the word that follows a job's output
 FRAME_BITS = 8
 CYCLE_BITS = 40
+NARROW_BITS = 64  # a wider word comes from far apart, so it is registered before it leaves
 
 
 @dataclass(frozen=True)
@@ -176,7 +177,12 @@ class ImageCore(Core):
             flow.place(probe := Pack(flow.probe.p.shape(), bits))
             forward(m, flow.probe, probe.i)
             outputs.append(probe.o)
-        self._merge(m, outputs, outlet.i)
+        sink = outlet.i
+        if bits > NARROW_BITS:
+            flow.place(merged := Buffer(bits))
+            forward(m, merged.o, sink)
+            sink = merged.i
+        self._merge(m, outputs, sink)
         forward(m, outlet.o, self.o)
 
         settled = Signal(init=1)
@@ -190,7 +196,7 @@ class ImageCore(Core):
             | fires(pack.o) & pack.o.p.last
             | fires(machine.dump) & machine.dump.p.last
         )
-        self._job(m, registers, frame_done, settled & ~flow.probe.valid, outputs, outlet.i)
+        self._job(m, registers, frame_done, settled & ~flow.probe.valid, outputs, sink)
         return m
 
     @staticmethod

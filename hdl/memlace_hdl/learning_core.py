@@ -102,6 +102,7 @@ class LearningCore(Core):
         last_beat = unpack.o.valid & unpack.o.p.frame_end
         m.d.comb += [record.p.done.eq(~ga.busy), record.p.least.eq(child.p.least)]
         m.d.comb += child.ready.eq(~child.p.last)
+        m.d.sync += ga.start.eq(0)
         with m.FSM():
             with m.State("wake"):  # the row's shape follows the width by a clock
                 m.next = "load"
@@ -111,7 +112,7 @@ class LearningCore(Core):
                 with m.If(last_beat & unpack.o.ready):
                     m.next = "launch"
             with m.State("launch"):
-                m.d.comb += ga.start.eq(1)
+                m.d.sync += ga.start.eq(1)
                 m.next = "search"
             with m.State("search"):
                 m.d.comb += self.i.ready.eq(~start)

@@ -18,11 +18,20 @@ from .sweeper import READ_CLOCKS, ROW_WORDS, Sweeper
 
 WIDEST_SPAN = 128  # pixels; a carry crosses all of a word in one clock
 OUTBOX_BEATS = 17
+NEAR_BITS = 2  # of a beat's place in its word: they choose among beats that are stored together
 
 
 def unlinked(planes: Mapping[str, ShapeLike]) -> dict[str, ShapeLike]:
     """The planes that are still of use after the hysteresis."""
     return {name: shape for name, shape in planes.items() if name != "weak"}
+
+
+def _narrow(choices: list[Value], index: Value) -> list[Value]:
+    """The choices that remain once the low bits of their ``index`` are known."""
+    for bit in index:
+        pairs = (choices[n : n + 2] for n in range(0, len(choices), 2))
+        choices = [Mux(bit, pair[-1], pair[0]) for pair in pairs]
+    return choices
 
 
 class Linker(wiring.Component):
@@ -75,7 +84,7 @@ class Linker(wiring.Component):
             readies.append(ram.ready)
         outer.d.comb += step.eq(Cat(readies).all())
         m.d.comb += [sweeper.edge.eq(stored["edge"]), sweeper.weak.eq(stored["weak"])]
-        finished = self._emit(outer, m, shape, step, emitting, emitted, sweeper.last.row, stored)
+        self._emit(outer, m, shape, step, emitting, emitted, sweeper.last.row, stored)
 
         m.d.comb += self.working.eq(sweeper.busy)
         newest = Signal(self.address)
@@ -83,6 +92,8 @@ class Linker(wiring.Component):
             m.d.sync += newest.eq(filled)
         with m.FSM():
             with m.State("fill"), m.If(full):
+                m.next = "settle"
+            with m.State("settle"):  # the last word is still on its way
                 m.next = "start"
             with m.State("start"):
                 m.d.comb += sweeper.start.eq(1)
@@ -91,8 +102,7 @@ class Linker(wiring.Component):
             with m.State("sweep"), m.If(~sweeper.busy):
                 m.d.sync += [full.eq(0), emitting.eq(1)]
                 m.next = "emit"
-            with m.State("emit"), m.If(finished):
-                m.d.sync += emitting.eq(0)
+            with m.State("emit"), m.If(~emitting):
                 m.next = "fill"
         return outer
 
@@ -107,15 +117,17 @@ class Linker(wiring.Component):
         with m.If(fires(self.i) & source.row_end):
             m.d.sync += [open_.eq(0), row.eq(Mux(source.frame_end, 0, row + 1))]
             m.d.sync += full.eq(source.frame_end)
+        given = Signal(beat)
         m.d.comb += [
             self.i.ready.eq(open_ & step),
-            pack.i.valid.eq(self.i.valid & open_),
-            pack.i.p.eq(source),
-            pack.i.p.frame_end.eq(source.row_end),  # every row starts a new word
+            given.eq(source),
+            given.frame_end.eq(source.row_end),  # every row starts a new word
             pack.o.ready.eq(1),
         ]
         for name in ("edge", "weak"):  # spare lanes must join nothing
-            m.d.comb += pack.i.p[name].eq(source[name].as_value() & shape.used(source.row_end))
+            m.d.comb += given[name].eq(source[name].as_value() & shape.used(source.row_end))
+        m.d.sync += pack.i.valid.eq(self.i.valid & open_)
+        m.d.comb += pack.i.p.eq(registered(m, "given", given))
         with m.If(pack.o.valid):
             m.d.sync += word.eq(Mux(pack.o.p.last, 0, word + 1))
         beats = [pack.o.p.data.word_select(n, beat.plane_bits) for n in range(self.slots)]
@@ -123,7 +135,7 @@ class Linker(wiring.Component):
             name: Cat(each[beat[name].offset :][: beat[name].width] for each in beats)
             for name in beat.planes
         }
-        return Cat(word, registered(m, "row", row)), pack.o.valid, planes
+        return Cat(word, registered(m, "row", registered(m, "row", row))), pack.o.valid, planes
 
     def _emit(
         self,
@@ -131,12 +143,12 @@ class Linker(wiring.Component):
         m: Module,
         shape: RowShape,
         step: Value,
-        emitting: Value,
+        emitting: Signal,
         address: data.View,
         last_row: Value,
         stored: Mapping[str, Value],
-    ) -> Value:
-        """Read a beat a clock while the outbox has room. Returns when the last is asked for."""
+    ) -> None:
+        """Read a beat a clock while the outbox has room, and stop ``emitting`` at the last."""
         p, layout = Pipeline(m), self.o.p.shape()
         m.submodules.emit = p.m
         room, slot = Signal(), Signal(range(self.slots))
@@ -146,14 +158,20 @@ class Linker(wiring.Component):
         frame_end, spent = row_end & bottom, slot == self.slots - 1
         with m.If(asking & row_end):
             m.d.sync += [slot.eq(0), address.word.eq(0), address.row.eq(address.row + 1)]
+            m.d.sync += emitting.eq(~bottom)
         with m.Elif(asking):
             m.d.sync += [slot.eq(Mux(spent, 0, slot + 1)), address.word.eq(address.word + spent)]
 
         p.carry(slot=slot, ends=Cat(row_end, frame_end))
         for _ in range(READ_CLOCKS):
             p.register()
-        planes = (stored[name].word_select(p["slot"], layout[name].width) for name in layout.planes)
-        beat = p.register(beat=Cat(*planes, p.drop("ends")))
+        # A word lies in many memories, too far apart to choose among them all in one clock.
+        words = [(stored[name], layout[name].width) for name in layout.planes]
+        beats: list[Value] = [
+            Cat(word.word_select(n, bits) for word, bits in words) for n in range(self.slots)
+        ]
+        near = p.register(near=_narrow(beats, p["slot"][:NEAR_BITS]))
+        beat = p.register(beat=Cat(_narrow(near, p.drop("slot")[NEAR_BITS:]), p.drop("ends")))
 
         outer.submodules.outbox = box = fifo.SyncFIFOBuffered(width=len(beat), depth=OUTBOX_BEATS)
         m.d.sync += room.eq(box.level < OUTBOX_BEATS - p.depth - 1)
@@ -164,4 +182,3 @@ class Linker(wiring.Component):
             self.o.payload.eq(box.r_data),
             box.r_en.eq(self.o.ready),
         ]
-        return asking & frame_end

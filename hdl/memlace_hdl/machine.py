@@ -15,9 +15,6 @@ from .pipeline import registered
 from .store import FrameStore
 from .streams import Skid, forward
 
-# The settings are registered afresh for this many stages, since a long chain crosses the chip.
-STAGES_A_HOP = 4
-
 
 class Machine(wiring.Component):
     """Runs iterations ``first`` to ``limit`` - 1 on each frame of state, or until it is quiet.
@@ -82,11 +79,12 @@ class Machine(wiring.Component):
 
         Also returns how many of the stages, counted to the last active one, had work in the pass.
         """
-        busy = Signal(range(self.circuit.stages + 1))
-        m.d.sync += busy.eq(0)
+        busy: Value = Const(0, range(self.circuit.stages + 1))
         for n in range(self.circuit.stages):
-            if n % STAGES_A_HOP == 0 and self.circuit.stages > STAGES_A_HOP:
-                flow.settings = registered(m, "settings", flow.settings)
+            if n % self.circuit.hop == 0:
+                busy = registered(m, "busy", busy)
+                if self.circuit.stages > self.circuit.hop:
+                    flow.settings = registered(m, "settings", flow.settings)
             state = flow.add(stage := self.circuit.stage(), state)
             own_index = Const(n) if index is None else registered(m, "index", index + n)
             m.d.comb += stage.index.eq(own_index)

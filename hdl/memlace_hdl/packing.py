@@ -27,8 +27,8 @@ class Pack(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         bits = self.beat.plane_bits
-        slot = Signal(self.count, init=1)
-        m.d.comb += self.i.ready.eq(self.o.ready | ~self.o.valid)
+        slot, word = Signal(self.count, init=1), Signal(self.count * bits, reset_less=True)
+        m.d.comb += [self.i.ready.eq(self.o.ready | ~self.o.valid), self.o.p.data.eq(word)]
         with m.If(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
         with m.If(fires(self.i)):
@@ -38,10 +38,11 @@ class Pack(wiring.Component):
                 self.o.p.last.eq(self.i.p.frame_end),
                 slot.eq(Mux(full, 1, slot << 1)),
             ]
-            for n in range(self.count):
-                with m.If(slot[n] | slot[0]):
-                    beat = Mux(slot[n], self.i.p.as_value()[:bits], 0)
-                    m.d.sync += self.o.p.data.word_select(n, bits).eq(beat)
+        # A slot takes whatever is offered until a beat moves it on, so ``valid`` has few loads.
+        for n in range(self.count):
+            with m.If(self.i.ready & (slot[n] | slot[0])):
+                beat = Mux(slot[n], self.i.p.as_value()[:bits], 0)
+                m.d.sync += word.word_select(n, bits).eq(beat)
         return m
 
 

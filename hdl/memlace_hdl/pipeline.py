@@ -92,7 +92,7 @@ class Pipeline:
         free, room = Cat(self._waits).all(), skid.i.ready
         m.d.comb += skid.i.valid.eq(self.valid & free)
         if self._warnings:
-            coming, clear, both = Cat(self._warnings).all(), Signal(init=1), Signal(init=1)
+            coming, clear, both = Cat(self._warnings).all(), Signal(), Signal()
             m.d.sync += [clear.eq(coming), both.eq(coming & (skid.o.ready | ~skid.o.valid))]
             m.d.comb += skid.i.valid.eq(self.valid & free & clear)
             room = room & clear if self.compact else both

@@ -155,11 +155,13 @@ class Sweeper(wiring.Component):
 
     @staticmethod
     def _along(p: Pipeline, seeds: Value, upward: Value) -> Value:
-        """Spread ``seeds`` both ways along runs of weak pixels, as carries. Adds one step."""
-        weak, sums = p.drop("weak"), []
+        """Spread ``seeds`` both ways along runs of weak pixels, as carries. Adds two steps."""
+        sums = []
         for order, leads in ((1, ~upward), (-1, upward)):
-            carry = Signal()  # from the word before
-            total = Cat(carry, seeds[::order]) + Cat(carry, weak[::order])
-            p.m.d.sync += carry.eq(total[-1] & leads & p.valid & ~p["row_end"])
+            spilt, joined = Signal(), registered(p.m, "joined", leads & p.valid & ~p["row_end"])
+            carry = spilt & joined  # from the word before
+            total = Cat(carry, seeds[::order]) + Cat(carry, p["weak"][::order])
+            p.m.d.sync += spilt.eq(total[-1])
             sums.append(total[1:-1][::order])
-        return p.register(spread=seeds | weak & ~(sums[0] & sums[1]))
+        seeds, (one, other) = p.register(seeds=seeds, sum=sums)
+        return p.register(spread=seeds | p.drop("weak") & ~(one & other))

@@ -95,7 +95,8 @@ class Stencil(Pointwise):
             new = Mux(bottom.any(), below, new)
             old = [Mux(top[0], above, row) for row in old]
         else:
-            new, old = p.cut(new=select(p, new, zip(bottom, old[::2], strict=True)), old=old)
+            ways = [(~bottom.any(), new), *zip(bottom, old[::2], strict=True)]
+            new, old = p.cut(new=select(p, ways), old=old)
             for n in range(self.radius):
                 old[2 * n] = Mux(p["top"][n], new, old[2 * n])
         p.drop("top")
@@ -154,12 +155,12 @@ class Stencil(Pointwise):
         else:
             both = Cat(old, word)
             for lane in range(lanes):
-                ways = [
+                ways = [(copies[lane, 0], pixel(word, lane))] + [
                     (chosen, self.beyond(pixel(both, kept + lane - distance)))
                     for (to, distance), chosen in copies.items()
-                    if to == lane
+                    if to == lane and distance
                 ]
-                m.d.comb += pixel(new, lane).eq(select(p, pixel(word, lane), ways))
+                m.d.comb += pixel(new, lane).eq(select(p, ways))
 
         with m.If(p.valid):
             m.d.sync += strip.eq(Cat(old, new))
@@ -173,18 +174,21 @@ class Stencil(Pointwise):
         return data.View(data.ArrayLayout(shape, length), strip[: length * bits])
 
     def _copies(self, m: Module, tail: Value) -> dict[tuple[int, int], Value]:
-        """For each lane and distance: when it is past the row's end and copies that far back.
+        """For each lane and distance: when it copies from that far back. Within the row, that is 0.
 
         Rows narrower than the radius reflect more than once. For the rest, only the lane of the
         last pixel matters, so one width stands for each lane.
         """
         r, lanes = self.radius, self.lanes
         narrow = r if self.border is Border.MIRROR else 1
-        wide = self.width >= narrow
+        wide = registered(m, "wide", self.width >= narrow) if narrow > 1 else Const(1)
         cases: dict[tuple[int, int, int], list[Value]] = defaultdict(list)
         for width in range(1, narrow + lanes):
             last_beat, last_lane = divmod(width - 1, lanes)
-            fits = self.width == width if width < narrow else wide & self.row.ends_in[last_lane]
+            if width < narrow:
+                fits = registered(m, "fits", self.width == width)
+            else:
+                fits = wide & self.row.ends_in[last_lane]
             sources = np.pad(np.arange(width), (0, r), self.border.value)
             for x in range(width, width + r):
                 beat, lane = divmod(x, lanes)
@@ -192,4 +196,6 @@ class Stencil(Pointwise):
         copies: dict[tuple[int, int], Value] = defaultdict(lambda: Const(0))
         for (lane, distance, step), widths in cases.items():
             copies[lane, distance] |= tail[step] & registered(m, "copy", reduce(or_, widths))
+        for lane in range(lanes):
+            copies[lane, 0] = ~Cat(flag for (to, _), flag in copies.items() if to == lane).any()
         return copies

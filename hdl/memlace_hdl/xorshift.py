@@ -18,10 +18,9 @@ def draws(p: Pipeline, name: str, fields: Mapping[str, tuple[int, int]], seed: V
     m = p.outer
     layout = data.StructLayout({field: data.ArrayLayout(*size) for field, size in fields.items()})
     seeded, warm, steps = Signal(), Signal(), Signal(range(WARM_UP))
-    m.d.sync += seeded.eq(1)
-    with m.If(seeded & ~warm):
-        m.d.sync += [steps.eq(steps + 1), warm.eq(steps == WARM_UP - 1)]
-    p.wait_for(warm)
+    warm_next = warm | (steps == WARM_UP - 1)
+    m.d.sync += [seeded.eq(1), steps.eq(steps + seeded), warm.eq(warm_next)]
+    p.wait_next(warm_next)
 
     lanes = []
     for origin in origins(name, layout.size):
