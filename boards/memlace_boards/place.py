@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -18,7 +18,7 @@ from memlace_model.errors import ToolError
 from . import tools, yosys
 from .board import Board
 from .cache import cached
-from .families import Family
+from .families.family import Edit
 
 Utilization = dict[str, dict[str, int]]
 
@@ -51,10 +51,10 @@ def synthesis_commands(board: Board) -> list[str]:
     ]
 
 
-def edit_netlist(path: Path, family: Family) -> None:
-    if family.edits:
+def edit_netlist(path: Path, edits: Sequence[Edit]) -> None:
+    if edits:
         modules = json.loads(path.read_text())["modules"]
-        for edit in family.edits:
+        for edit in edits:
             edit(modules[yosys.TOP])
         path.write_text(json.dumps({"modules": modules}))
 
@@ -63,7 +63,7 @@ def place(
     label: str, design: Design, board: Board, top: Callable[[], Elaboratable], seed: int
 ) -> Placement:
     """Route ``top``, which holds ``design``, on the board's chip, or find that in the cache."""
-    family = board.family
+    family, edits = board.family, board.family.edits(board.platform())
     commands = [*synthesis_commands(board), "write_json top.json"]
     arguments = [
         *family.place_arguments(board.platform()),
@@ -88,7 +88,7 @@ def place(
 
     def route(folder: Path) -> None:
         shutil.copytree(cached(f"{label}-netlist", key, synthesise), folder, dirs_exist_ok=True)
-        edit_netlist(folder / "top.json", family)
+        edit_netlist(folder / "top.json", edits)
         try:
             tools.run(family.placer, arguments, folder, "placing and routing (minutes)")
         except tools.ToolFailure as failure:
@@ -96,8 +96,8 @@ def place(
             raise
         (folder / "top.json").unlink()
 
-    edits = [inspect.getsource(sys.modules[edit.__module__]) for edit in family.edits]
-    folder = cached(label, [*key, edits, version(family.placer), arguments], route)
+    code = [inspect.getsource(sys.modules[edit.__module__]) for edit in edits]
+    folder = cached(label, [*key, code, version(family.placer), arguments], route)
     report = json.loads((folder / "report.json").read_text())
     counts = report["utilization"]
     utilization = {ours: counts[name] for name, ours in family.resources.items()}

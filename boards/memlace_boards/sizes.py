@@ -68,13 +68,18 @@ FASTEST: Table = {
         "85k": {"lanes": 4, "stages": 24, "max_width": 640, "max_height": 480, "limit": 24},
     },
     "cnn": {
-        "85k": {"lanes": 2, "stages": 7, "max_width": 1920, "max_height": 4095, "limit": 7},
+        "85k": {"lanes": 2, "stages": 12, "max_width": 1920, "max_height": 4095}
+        | {"coefficient_bits": 12, "limit": 12},
     },
     "cnn --fixed": {
         "85k": {"lanes": 16, "stages": 10, "max_width": 1920, "max_height": 4095}
         | {"state_bits": 8, "coefficient_bits": 11, "limit": 10},
     },
-    "optimize": {"85k": {"max_population": 32, "genes": 6, "colonies": 7}},
+    "optimize": {"85k": {"max_population": 32, "genes": 6, "colonies": 9}},
+    "learn": {
+        "85k": {"chained": True, "lanes": 2, "stages": 8}
+        | {"max_width": 32, "max_height": 32, "store": 1 << 10},
+    },
 }
 
 

@@ -19,6 +19,11 @@ def most(a: Value, b: Value) -> Value:
     return Mux(a < b, b, a)
 
 
+def below(a: Value, b: Value) -> Value:
+    """``a < b`` as the sign of a difference. If either is signed, that is a shorter path."""
+    return (a - b)[-1]
+
+
 def saturate(value: Value, bits: int) -> Value:
     """An unsigned number, or the largest that ``bits`` can hold."""
     return Mux(value[bits:].any(), (1 << bits) - 1, value[:bits])

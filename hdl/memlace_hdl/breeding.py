@@ -1,5 +1,6 @@
 """The genetic operators, as two pipelines on either side of the crossbar."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from amaranth import Array, Cat, Module, Mux, Signal, Value
@@ -9,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from memlace_model import breeding
 from memlace_model.genetic import RESTART_BITS, Genetic
 
-from .arithmetic import tree
+from .arithmetic import below, select
 from .lookup import lookup
 from .pipeline import Pipeline, registered
 from .xorshift import draws
@@ -49,11 +50,22 @@ def count_children(p: Pipeline, ga: Genetic, population: Value) -> tuple[data.Vi
     return line, last
 
 
-def fold(m: Module, values: list[Value], most: Value) -> list[Value]:
-    """Numbers from 0 to ``most``, which is a setting: those past it lose their top bit."""
-    most = registered(m, "most", most)
-    mask = registered(m, "mask", Cat(most[n:].any() for n in range(len(most))))
-    return [(v & Mux(v & mask > most, mask >> 1, mask))[: len(most)] for v in values]
+class Fold:
+    """Makes numbers from 0 to ``most``, which is a setting: those past it lose their top bit.
+
+    A step of a pipeline belongs between ``judge`` and ``finish``.
+    """
+
+    def __init__(self, m: Module, most: Value) -> None:
+        self.most = registered(m, "most", most)
+        self.mask = registered(m, "mask", Cat(self.most[n:].any() for n in range(len(most))))
+
+    def judge(self, values: Iterable[Value]) -> list[list[Value]]:
+        masked = [(value & self.mask)[: len(self.mask)] for value in values]
+        return [[value, value > self.most] for value in masked]
+
+    def finish(self, judged: Iterable[list[Value]]) -> list[Value]:
+        return [Mux(past, value & self.mask >> 1, value) for value, past in judged]
 
 
 class Selection(wiring.Component):
@@ -84,9 +96,9 @@ class Selection(wiring.Component):
         drawn = draws(p, "selection", breeding.selection_draws(ga.tournament), settings.seed)
         bits = len(line.place)
         p.carry(bank=(line.bank ^ ga.islands)[: len(line.bank)], first=line.place == 0)
-        offsets = fold(p.outer, list(drawn.offset), (settings.population - 1)[:bits])
-        offsets, place = p.register(offset=offsets, place=line.place)
-        sums = p.register(sum=[place + offset for offset in offsets])
+        fold = Fold(p.outer, (settings.population - 1)[:bits])
+        offsets, place = p.register(offset=fold.judge(drawn.offset), place=line.place)
+        sums = p.register(sum=[place + offset for offset in fold.finish(offsets)])
         wrapped = [(total, total - settings.population) for total in sums]
         places = p.register(place=[Mux(less[-1], total, less)[:bits] for total, less in wrapped])
 
@@ -97,13 +109,23 @@ class Selection(wiring.Component):
             for place in places
         ]
         places = p.register(place=places)
-        entries = p.register(entry=[Cat(*entry) for entry in zip(places, costs, strict=True)])
-        (winner,) = tree(p, [entries], lambda a, b: Mux(b[bits:] < a[bits:], b, a))
+        winner = self._winner(p, *p.register(place=places, cost=costs))
         elite = of_island(self.plans, p["bank"]).elite.as_value()
-        parent = Mux(p["first"] & settings.elitism, elite, Cat(p["bank"], winner[:bits]))
+        parent = Mux(p["first"] & settings.elitism, elite, Cat(p["bank"], winner))
         parent = p.register(parent=parent)
         p.outer.d.comb += p.finish(self.o).eq(parent)
         return p.outer
+
+    @staticmethod
+    def _winner(p: Pipeline, places: list[Value], costs: list[Value]) -> Value:
+        """Adds two steps. All pairs meet at once, so no cost is both compared and chosen."""
+        upsets = [[cost < earlier for earlier in costs[:n]] for n, cost in enumerate(costs)]
+        upsets, places = p.register(upset=upsets, place=places)
+        wins = [
+            Cat(own).all() & ~Cat(later[n] for later in upsets[n + 1 :]).any()
+            for n, own in enumerate(upsets)
+        ]
+        return p.register(winner=select(p, list(zip(wins, places, strict=True))))
 
 
 class Variation(wiring.Component):
@@ -129,10 +151,13 @@ class Variation(wiring.Component):
         running = of_island(self.plans, line.bank).running
         first = line.place == 0
         p.carry(bank=line.bank, fresh=~running, first=first, keep=first & settings.elitism)
-        self._prepare_mutation(p, drawn)
-        genes = self._mutation(p, self._crossover(p, drawn))
+        fold = Fold(p.outer, (settings.high - settings.low)[: ga.gene_bits])
+        self._prepare_mutation(p, drawn, fold)
+        parents = self._crossover(p, drawn)
+        p.carry(offset=fold.finish(p["offset"]))
+        genes = self._mutation(p, parents)
 
-        limits = [[gene < settings.low, gene > settings.high] for gene in genes]
+        limits = [[below(gene, settings.low), below(settings.high, gene)] for gene in genes]
         limits, genes = p.register(limit=limits, gene=[gene[: ga.gene_bits] for gene in genes])
         genes = [
             Mux(under, settings.low, Mux(over, settings.high, gene))
@@ -144,13 +169,12 @@ class Variation(wiring.Component):
         p.outer.d.comb += [child.genes.eq(genes), child.restart.eq(restart)]
         return p.outer
 
-    def _prepare_mutation(self, p: Pipeline, drawn: data.View) -> None:
-        settings, bits = self.settings, self.ga.gene_bits
-        masks = Array(breeding.step_masks(bits))
+    def _prepare_mutation(self, p: Pipeline, drawn: data.View, fold: Fold) -> None:
+        settings, masks = self.settings, Array(breeding.step_masks(self.ga.gene_bits))
         p.carry(
             resetting=[draw < settings.reset for draw in drawn.mutate],
             stepping=[~draw < settings.step for draw in drawn.mutate],
-            offset=fold(p.outer, list(drawn.value), (settings.high - settings.low)[:bits]),
+            offset=fold.judge(drawn.value),
             size=[v & masks[scale] for v, scale in zip(drawn.value, drawn.scale, strict=True)],
             down=list(drawn.down),
         )

@@ -92,7 +92,7 @@ class Planner(wiring.Component):
         judging, planning = Signal(), Signal()
         m.d.sync += [judging.eq(self.end.valid), planning.eq(judging)]
         end, neighbour = (Signal.like(self.end.payload, reset_less=True) for _ in range(2))
-        has_neighbour, begun, solved = Signal(), Signal(), Signal()
+        has_neighbour, begun, solved_before = Signal(), Signal(), Signal()
         with m.If(self.end.valid):
             m.d.sync += [end.eq(self.end.payload), neighbour.eq(end)]
             m.d.sync += [begun.eq(1), has_neighbour.eq(begun)]
@@ -114,8 +114,8 @@ class Planner(wiring.Component):
         old = registered(m, "old", reached("spent", settings.population))
         mixing = registered(m, "mixing", reached("unmixed", 1))
         behind = registered(m, "behind", has_neighbour & (neighbour.least < end.least))
-        with m.If(judging & (end.least <= settings.target)):
-            m.d.sync += solved.eq(1)
+        solved = solved_before | planning & registered(m, "met", end.least <= settings.target)
+        m.d.sync += solved_before.eq(solved)
 
         restarts = old | tired & ~gained
         m.d.comb += after.record.eq(Mux(gained, end.least, island.record))

@@ -26,9 +26,9 @@ def result_shapes(ga: Genetic) -> dict[str, Any]:
 
 def _lately(m: Module, event: Value, clocks: int) -> Value:
     """Whether ``event`` was high in the last so many clocks."""
-    left = Signal(range(clocks + 1))
-    m.d.sync += left.eq(Mux(event, clocks, left - left.any()))
-    return left.any()
+    left, lately = Signal(range(clocks), reset_less=True), Signal()
+    m.d.sync += [left.eq(Mux(event, clocks - 1, left - 1)), lately.eq(event | lately & left.any())]
+    return lately
 
 
 class Colonies(wiring.Component):

@@ -95,8 +95,9 @@ class EulerStep(Neighbourhood, Stage):
     def _clip(self, p: Pipeline, free: list[Value]) -> list[Value]:
         """The next x of each cell, or the present one if the cell may not move."""
         words, choices = self.array.words, []
+        enabled = registered(p.outer, "enabled", self.enabled)  # it may come from far away
         for x, cell in zip(free, p["cell"], strict=True):
-            still = ~self.enabled | (cell[0] if self.array.most_turns else 0)
+            still = ~enabled | (cell[0] if self.array.most_turns else 0)
             clipped = outside(x, words) & ~still
             # With the four outcomes in two bits, each bit of the result is one LUT.
             choices.append([clipped, Mux(clipped, x[-1], still), x[: words.state_bits].as_signed()])

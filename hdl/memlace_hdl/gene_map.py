@@ -65,7 +65,8 @@ class GeneMap(wiring.Component):
         p.register()
         p.register()
         p.carry(sign=tie.sign, fixed=tie.fixed)
-        gene = p.register(gene=(given.genes[tie.gene] ^ GENE_ZERO).as_signed())
+        chosen = p.register(chosen=tie.gene)
+        gene = p.register(gene=(given.genes[chosen] ^ GENE_ZERO).as_signed())
         gene = p.register(weighed=Mux(p["sign"][0], Mux(p["sign"][1], -gene, gene), 0))
         gene = p.register(scaled=gene.shift_left(WORDS.fraction) >> trial.fraction)
         word = gene + p["fixed"]

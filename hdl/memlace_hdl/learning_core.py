@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from amaranth import Module, ResetInserter
+from amaranth import Module, ResetInserter, Signal
 from amaranth.lib import data, wiring
 
 from memlace_model.learning import GENETIC, Learning, LearningSizing
@@ -76,8 +76,10 @@ class LearningCore(Core):
         outer, m, sizing = Module(), Module(), self.design.sizing
         outer.submodules.registers = registers = Registers(self.design.registers)
         wiring.connect(outer, wiring.flipped(self.bus), registers.bus)
-        settings, status, start = registers.settings, registers.status, registers.written.start
-        outer.submodules.search = ResetInserter(start)(m)
+        settings, status, clear = registers.settings, registers.status, Signal()
+        outer.d.sync += clear.eq(registers.written.start)  # it has the whole chip to reach
+        outer.submodules.search = ResetInserter(clear)(m)
+        start = registers.written.start | clear
 
         flow = Flow(m, sizing, settings)
         flow.place(unpack := Unpack(pair_beat(sizing), len(self.i.payload), sizing))

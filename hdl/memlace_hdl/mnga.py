@@ -11,7 +11,7 @@ from memlace_model.sizing import Sizing
 
 from . import colour
 from . import front_end as filters
-from .arithmetic import least
+from .arithmetic import below, least
 from .beats import Beat
 from .circuit import Circuit
 from .flow import Branch, Flow
@@ -39,8 +39,8 @@ class Selection(Pointwise):
         else:
             fitness = self._fitness(p)
             ridge, threshold = p.drop("ridge").as_value(), p["threshold"]
-            fertile = ridge & Cat(value > threshold >> self.fertile_shift for value in fitness)
-            fittest = ridge & Cat(value > threshold for value in fitness)
+            fertile = ridge & Cat(below(threshold >> self.fertile_shift, x) for x in fitness)
+            fittest = ridge & Cat(below(threshold, x) for x in fitness)
         p.carry(fertile=fertile, fittest=fittest)
         draws = draw(p, self.lanes, self.seed, Const(0), self.origin)
         return {"alive": p.drop("fittest") & chance(draws, Const(START_RATE, RATE))}

@@ -1,6 +1,6 @@
 """Designs on a board's chip: bitstreams, virtual boards, speed and area."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ class Measurement:
     job: str
     still_per_second: float | None
     sizing: Mapping[str, Any]
+    replaced: Mapping[str, Any]  # the parameters that the size has changed
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def build(
 
     from .fitting import fit
 
-    fitted = fit(parameters, board, False, **sizing)
+    fitted = fit(parameters, board, False, (), **sizing)
     design, chip = fitted.design, fitted.board
     if clock_mhz is not None:
         chip = replace(chip, clock_mhz=clock_mhz)
@@ -77,7 +78,7 @@ def emulate(
 
     from .fitting import fit
 
-    fitted = fit(parameters, board, False, **sizing)
+    fitted = fit(parameters, board, False, (), **sizing)
     virtual_board.VirtualBoard(virtual_board.build(fitted.design, fitted.board)).serve(announce)
 
 
@@ -87,18 +88,20 @@ def measure(
     image: ArrayLike | None = None,
     *,
     fastest: bool = False,
+    keep: Collection[str] = (),
     placement_seed: int = 1,
     **sizing: int,
 ) -> Measurement:
     """Place and route a core alone on a board's chip, and simulate a job on the same RTL.
 
     The core has the size that ``build`` ships or, with ``fastest``, the one that is made for speed.
+    That may replace parameters that have their defaults, but for those named in ``keep``.
     """
     from memlace_boards.isolated import place_alone
 
     from .fitting import fit
 
-    fitted = fit(parameters, board, fastest, **sizing)
+    fitted = fit(parameters, board, fastest, keep, **sizing)
     work = fitted.work(None if image is None else as_picture(image).seen_by(parameters))
     placement = place_alone(fitted.design, fitted.board, placement_seed)
     return Measurement(
@@ -110,4 +113,5 @@ def measure(
         job=work.job,
         still_per_second=work.still_per_second(placement.fmax_mhz),
         sizing=fitted.design.sizing.build_values(),
+        replaced=fitted.replaced,
     )

@@ -1,5 +1,6 @@
 """A design at the size that suits a board's chip."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +24,7 @@ class Fitted:
     recipe: Recipe
     design: Design
     board: Board
+    replaced: Mapping[str, Any]
 
     def work(self, image: Plane | None = None) -> Work:
         """Simulate the design's typical job with the chip's memories, and check it."""
@@ -40,8 +42,17 @@ def _recipe(parameters: Parameters) -> tuple[str, Recipe]:
     raise InputError(f"expected parameters such as memlace.Mnga(), not {parameters!r}")
 
 
-def fit(parameters: Parameters, board: PathLike, fastest: bool = False, **sizing: Any) -> Fitted:
-    """The size that ships or, if there is one, the ``fastest``, with the changes in ``sizing``."""
+def fit(
+    parameters: Parameters,
+    board: PathLike,
+    fastest: bool = False,
+    keep: Collection[str] = (),
+    **sizing: Any,
+) -> Fitted:
+    """The size that ships or, if there is one, the ``fastest``, with the changes in ``sizing``.
+
+    That size may replace parameters that have their defaults, but for those named in ``keep``.
+    """
     (name, recipe), chip = _recipe(parameters), find_board(board)
     entry = sizes.FASTEST.get(name, {}).get(chip.size) if fastest else None
     entry = entry or sizes.shipped(name).get(chip.size)
@@ -49,6 +60,7 @@ def fit(parameters: Parameters, board: PathLike, fastest: bool = False, **sizing
         raise InputError(f"{name} is too large for {chip.name}")
     specs = parameters.specs()
     unset = [k for k in entry.keys() & specs if getattr(parameters, k) == specs[k].default]
-    parameters = replace(parameters, **{k: entry[k] for k in unset})
+    replaced = {k: entry[k] for k in sorted(unset) if k not in keep}
+    parameters = replace(parameters, **replaced)
     usual = {k: entry[k] for k in entry.keys() - specs}
-    return Fitted(parameters, recipe, recipe.make(parameters, usual | sizing), chip)
+    return Fitted(parameters, recipe, recipe.make(parameters, usual | sizing), chip, replaced)

@@ -18,7 +18,8 @@ from .images import DEMO_IMAGE, read_image
 
 FULL_HD = (1080, 1920)
 FRAMES = 3
-VIDEO_CYCLES = 4_000_000  # quick frames are sent for about this long, to dwarf the first's latency
+# Frames overlap in a core with no loop. It is sent this much, to dwarf the first one's latency.
+VIDEO_CYCLES, VIDEO_PIXELS = 4_000_000, 12_000_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ def video(link: Link, engine: machine.Engine, image: Plane | None) -> Work:
     driver = ImageDriver(link, link.design, part)
     still = driver.run(pixels)
     before = driver.cycles
-    frames = min(max(FRAMES, VIDEO_CYCLES // before), (1 << FRAME_BITS) - 1)
+    most = min(VIDEO_CYCLES // before, VIDEO_PIXELS // pixels.size, (1 << FRAME_BITS) - 1)
+    frames = FRAMES if link.design.sizing.store else max(FRAMES, most)
     results = driver.stream([pixels] * frames)
     expected = machine.run(part, pixels)
     if not still.agrees_with(expected) or any((r != expected.result).any() for r in results):

@@ -30,7 +30,7 @@ class Queues(wiring.Component):
         m = Module()
         for width, depth in DEPTHS.items():
             source = getattr(self, f"i{width}")
-            for part in (Queue(width, depth), Buffer(width), Skid(width)):
+            for part in (Queue(width, depth), Buffer(width), Skid(width), Buffer(width)):
                 m.submodules += part
                 forward(m, source, part.i)
                 source = part.o
@@ -62,15 +62,16 @@ def with_buses(module):
             cell.update(type="block_ram", connections=buses, parameters=kept, port_directions={})
 
 
-def test_output_registers_and_copied_flip_flops_change_nothing(tmp_path):
+def test_output_registers_and_copied_cells_change_nothing(tmp_path):
     board, netlist, part = find_board("ulx3s-25f"), tmp_path / "top.json", Queues()
     yosys.elaborate(part, tmp_path)
     yosys.run([*synthesis_commands(board), "write_json top.json"], tmp_path, "synthesising")
-    edit_netlist(netlist, board.family)
+    edit_netlist(netlist, board.family.edits(board.platform()))
     top = json.loads(netlist.read_text())["modules"]["top"]
     rams = [cell["parameters"] for cell in top["cells"].values() if cell["type"] == "DP16KD"]
     assert [ram["REGMODE_B"] for ram in rams] == ["OUTREG"] * 7
-    assert any("_copy" in name for name in top["cells"])
+    copied = {cell["type"] for name, cell in top["cells"].items() if "_copy" in name}
+    assert copied == {"LUT4", "TRELLIS_FF"}
 
     with_buses(top)
     netlist.write_text(json.dumps({"modules": {"top": top}}))

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 Cell: TypeAlias = dict[str, Any]
 Netlist: TypeAlias = dict[str, Any]  # a module of Yosys's JSON
 
-FANOUT = 64  # the loads that one copy of a flip-flop drives
+FANOUT = 64  # the loads that one copy of a cell drives
 WIDEST = 36  # a block RAM of this width gives half of its word on the other port's pins
 
 
@@ -24,6 +24,11 @@ def _loads(netlist: Netlist) -> Mapping[int, list[tuple[str, str]]]:
         for net in port["bits"]:
             loads[net].append(("", name))
     return loads
+
+
+def unused_net(netlist: Netlist) -> int:
+    """A number above those of all the nets."""
+    return 1 + max(n for net in netlist["netnames"].values() for n in net["bits"] if n != str(n))
 
 
 def _plain_enable(cell: Cell | None, pin: str, clock: list[int]) -> int | str | None:
@@ -58,27 +63,30 @@ def use_output_registers(netlist: Netlist) -> None:
                 modes[f"REGMODE_{side}"], wires[f"OCE{side}"] = "OUTREG", list(enables)
 
 
-def copy_busy_flip_flops(netlist: Netlist) -> None:
-    """Give each group of a reset's or a stall's many loads a flip-flop that can be placed nearby.
+def copy_busy_cells(netlist: Netlist) -> None:
+    """Give each group of a reset's or a stall's many loads a driver that can be placed nearby.
 
     Cells are named after their place in the design, so those that sort together belong together.
     """
+    _copy_busy(netlist, "LUT4", "Z")
+    _copy_busy(netlist, "TRELLIS_FF", "Q")
+
+
+def _copy_busy(netlist: Netlist, kind: str, output: str) -> None:
     cells, loads = netlist["cells"], _loads(netlist)
-    fresh = count(
-        1 + max(n for net in netlist["netnames"].values() for n in net["bits"] if n != str(n))
-    )
+    fresh = count(unused_net(netlist))
     copies = {}
     for name, cell in cells.items():
-        if cell["type"] != "TRELLIS_FF":
+        if cell["type"] != kind:
             continue
-        (net,) = cell["connections"]["Q"]
+        (net,) = cell["connections"][output]
         readers = sorted(load for load in loads[net] if load[0])
         for start in range(0, len(readers) - 3 * FANOUT // 2, FANOUT):
             copy = f"{name}_copy{start // FANOUT}"
             copies[copy] = cell, (new := next(fresh))
-            netlist["netnames"][f"{copy}_Q"] = {"hide_name": 0, "bits": [new], "attributes": {}}
+            netlist["netnames"][f"{copy}_out"] = {"hide_name": 0, "bits": [new], "attributes": {}}
             for reader, pin in readers[start : start + FANOUT]:
                 wires = cells[reader]["connections"]
                 wires[pin] = [new if n == net else n for n in wires[pin]]
     for copy, (cell, new) in copies.items():
-        cells[copy] = cell | {"connections": cell["connections"] | {"Q": [new]}}
+        cells[copy] = cell | {"connections": cell["connections"] | {output: [new]}}

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 from amaranth import Elaboratable, Module, Signal, Value
 from amaranth.lib import io
@@ -12,13 +12,13 @@ from memlace_hdl.ram import Ram
 from memlace_model.errors import InputError
 
 T = TypeVar("T")
+Edit: TypeAlias = Callable[[dict[str, Any]], None]
 
 
 class Family(ABC):
     """The tools read ``top.il``, ``top.json`` and the platform's constraints from their folder."""
 
     synthesis: ClassVar[Sequence[str]]  # Yosys commands
-    edits: ClassVar[Sequence[Callable[[dict[str, Any]], None]]] = ()  # of the netlist, as JSON
     placer: ClassVar[str]
     routed: ClassVar[str]  # the name of the placer's output
     bitstream: ClassVar[str]  # the name of the packer's output
@@ -33,6 +33,10 @@ class Family(ABC):
     @abstractmethod
     def pll(self, m: Module, platform: Any, mhz: float, clock: Signal, locked: Signal) -> None:
         """Drive ``clock`` at ``mhz`` from the platform's default clock."""
+
+    def edits(self, platform: Any) -> Sequence[Edit]:
+        """What to do to the netlist, as Yosys's JSON, before it is placed."""
+        return ()
 
     def ram(self, ram: Ram) -> Elaboratable | None:
         """A special memory for ``ram``, or None to leave it to synthesis."""

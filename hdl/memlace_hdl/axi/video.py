@@ -11,7 +11,7 @@ from memlace_model.front_end import PIXEL_BITS
 from ..beats import RowShape, fires
 from ..flow import Branch, Flow
 from ..image_core import ImageDesign
-from ..machine import STAGES_A_HOP, Machine
+from ..machine import Machine
 from ..streams import Buffer, Skid, forward
 from . import video_registers
 from .core import AxiCore, Shell
@@ -156,7 +156,7 @@ class VideoCore(AxiCore):
         most = 1 if self.design.sizing.store else MOST_INSIDE
         inside, commit = Signal(range(most + 1)), Signal()
         written, updated = Signal(), Signal()  # one update a frame, so writes cannot starve it
-        wait = SETTLE_CLOCKS + self.design.circuit.stages // STAGES_A_HOP
+        wait = SETTLE_CLOCKS + self.design.circuit.stages // self.design.circuit.hop
         settling = Signal(range(wait + 1), init=wait)
         m.d.sync += inside.eq(inside + (framer.waiting & framer.admit) - done)
         m.d.sync += [settling.eq(settling - settling.any()), commit.eq(0), framer.admit.eq(0)]

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from ..chips import measure
 from ..images import read_image
-from .options import add_board, chosen_design, design_parsers
+from .options import add_board, chosen_design, design_parsers, given
 from .output import Exit, describe_utilization, emit
 
 
@@ -22,11 +22,13 @@ def main(options: Namespace) -> Exit:
     parameters, sizing = chosen_design(options)
     image = read_image(options.image) if options.image else None
     choices = {"fastest": options.fastest, "placement_seed": options.placement_seed}
+    choices["keep"] = given(options, type(parameters))
     found = measure(parameters, options.board, image, **choices, **sizing)
+    settings = {**found.sizing, **found.replaced}
     lines = [
         f"{found.per_second / 1e6:,.4g} million {found.unit} a second on {options.board}",
         f"  {found.job} in {found.cycles:,} simulated cycles, at a routed {found.fmax_mhz} MHz",
-        "  " + ", ".join(f"{name} {value}" for name, value in found.sizing.items()),
+        "  " + ", ".join(f"{name} {value}" for name, value in settings.items()),
         "  " + describe_utilization(found.utilization),
     ]
     if found.still_per_second:

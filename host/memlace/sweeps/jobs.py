@@ -145,7 +145,7 @@ def _on_chip(values: Values, out: Path) -> Results:
         found, results = chips.build(design, board, out, **choices), {}
     else:
         image = _expose(values).picture if "image" in values else None
-        found = chips.measure(design, board, image, **choices)
+        found = chips.measure(design, board, image, keep=values, **choices)
         results = {"per_second": found.per_second, "work": found.unit, "cycles": found.cycles}
     used = {name: count["used"] for name, count in found.utilization.items()}
     return {"fmax_mhz": found.fmax_mhz, **results, **used}
