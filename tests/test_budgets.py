@@ -30,7 +30,7 @@ def learning_cycles():
 
 CYCLES = {
     "mnga": (image_cycles(memlace.Mnga()), 5504),
-    "canny": (image_cycles(memlace.Canny()), 2414),
+    "canny": (image_cycles(memlace.Canny()), 2419),
     "hopfield": (image_cycles(memlace.Hopfield()), 2439),
     "cnn": (image_cycles(memlace.Cnn()), 14365),
     "mnga chained": (image_cycles(memlace.Mnga(limit=2), lanes=2, stages=2), 4156),
@@ -38,11 +38,11 @@ CYCLES = {
         image_cycles(
             memlace.Hopfield(limit=2, sigma=1.0), lanes=2, stages=2, store=0, probes=False, **FRAME
         ),
-        6683,
+        6688,
     ),
     "optimize": (lambda: memlace.optimize("sphere", on="rtl").cycles, 682),
-    "colonies": (lambda: memlace.optimize("sphere", SEARCH, "rtl").cycles, 393),
-    "learn": (learning_cycles, 24187),
+    "colonies": (lambda: memlace.optimize("sphere", SEARCH, "rtl").cycles, 396),
+    "learn": (learning_cycles, 24251),
     "crossbar": (lambda: fit(memlace.DeviceCrossbar(), "ulx3s-25f").work().cycles, 142379),
 }
 # Look-up tables and flip-flops of the iCEBreaker's cores. Yosys's releases differ by a little.

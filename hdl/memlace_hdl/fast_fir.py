@@ -68,9 +68,12 @@ def block_factors(m: Module, weights: Grid) -> list[list[Value]]:
 
 
 def in_blocks(p: Pipeline, rows: Grid, by_row: Grid) -> list[Value]:
-    """Like ``in_pairs``, for four rows of taps. Gives the upper sums, and then the lower."""
+    """Like ``in_pairs``, for four rows of taps. Gives the upper sums, and then the lower.
+
+    The factors are needed two steps after the taps.
+    """
     lines = transposed(p.cut(down=[_operands(column)[0] for column in transposed(rows)]))
-    operands = [_operands(line) for line in lines]
+    operands = p.cut(operand=[_operands(line) for line in lines])
     groups = [
         list(zip(four, row, strict=True))
         for block in zip(*operands, strict=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from amaranth import Module, ResetInserter, Signal
+from amaranth import ClockDomain, ClockSignal, DomainRenamer, Module, Signal
 from amaranth.lib import data, wiring
 
 from memlace_model.learning import GENETIC, Learning, LearningSizing
@@ -76,9 +76,13 @@ class LearningCore(Core):
         outer, m, sizing = Module(), Module(), self.design.sizing
         outer.submodules.registers = registers = Registers(self.design.registers)
         wiring.connect(outer, wiring.flipped(self.bus), registers.bus)
-        settings, status, clear = registers.settings, registers.status, Signal()
-        outer.d.sync += clear.eq(registers.written.start)  # it has the whole chip to reach
-        outer.submodules.search = ResetInserter(clear)(m)
+        settings, status = registers.settings, registers.status
+        # The search fills a chip, so its reset is a flip-flop with no logic after it.
+        clear = Signal(init=1)
+        outer.domains.search = domain = ClockDomain(local=True)
+        outer.d.comb += [domain.clk.eq(ClockSignal()), domain.rst.eq(clear)]
+        outer.d.sync += clear.eq(registers.written.start)
+        outer.submodules.search = DomainRenamer("search")(m)
         start = registers.written.start | clear
 
         flow = Flow(m, sizing, settings)
@@ -97,7 +101,8 @@ class LearningCore(Core):
         forward(m, ga.candidates, gene_map.i)
         forward(m, gene_map.o, fitness.i)
         forward(m, fitness.o, ga.costs)
-        forward(m, outlet.o, self.o)
+        with m.If(~clear):
+            forward(m, outlet.o, self.o)
         m.d.sync += [self.working.eq(fitness.working), status.cycles.eq(status.cycles + ga.busy)]
 
         child, record = ga.evaluated, outlet.i
