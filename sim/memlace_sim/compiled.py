@@ -1,6 +1,7 @@
 """The compiled simulator: a core's RTL as C++, built once and driven through ctypes."""
 
 import ctypes
+import inspect
 import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -68,7 +69,7 @@ def build(label: str, source: yosys.Source, commands: Sequence[str], waves: bool
         for name, text in support.items():
             (folder / name).write_text(text)
         log = yosys.run([*commands, *finish], folder, "translating to C++")
-        code = cxx.in_pieces((folder / "top.cc").read_text())
+        code = cxx.in_pieces(cxx.with_shared_enables((folder / "top.cc").read_text()))
         (folder / "top.cc").write_text(
             code if "delta cycles" in log else cxx.without_change_detection(code)
         )
@@ -83,6 +84,7 @@ def build(label: str, source: yosys.Source, commands: Sequence[str], waves: bool
         commands,
         finish,
         support,
+        inspect.getsource(cxx),
         FLAGS,
         tools.require("c++"),
         platform.machine(),
