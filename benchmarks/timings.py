@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import memlace
+from memlace.hardware import simulated_sizing
 from memlace.workloads import FULL_HD, sample_frame
 from memlace_hdl.image_core import ImageDesign
 from memlace_hdl.image_driver import ImageDriver
@@ -50,6 +51,11 @@ def seconds(work):
     return clock() - start
 
 
+def shown(work):
+    """The seconds that ``work`` takes, to two figures."""
+    return f"{float(f'{seconds(work):.2g}'):g}"
+
+
 def command(folder, *arguments):
     line = [sys.executable, "-m", "memlace", *arguments]
     subprocess.run(line, cwd=folder, check=True, capture_output=True)
@@ -70,7 +76,9 @@ def engines(folder):
         for name, frame in zip(names[job], frames[job], strict=True):
             memlace.write_image(folder / name, frame)
     for engine in ENGINES:
-        memlace.compare(engine, sample_frame(*THUMBNAIL))
+        for shape in THUMBNAIL, FULL_HD:  # a large image may get a core of its own
+            design = ImageDesign(engine, simulated_sizing(engine, "rtl", shape, {}))
+            compiled.build_rtl(design)
         cells = []
         for job in JOBS:
             out = "out" if len(names[job]) > 1 else "out.png"
@@ -79,7 +87,7 @@ def engines(folder):
                 partial(command, folder, "run", engine.name, *names[job], "-o", out),
                 partial(command, folder, "compare", engine.name, *names[job]),
             )
-            cells.append(", ".join(f"{seconds(work):.2g}" for work in works))
+            cells.append(", ".join(map(shown, works)))
         print(f"| `{engine.name}` |", " | ".join(cells), "|", flush=True)
 
 
@@ -93,7 +101,7 @@ def others(folder):
     for line in OTHERS:
         work = partial(command, folder, *line.split())
         work()
-        print(f"| `memlace {line}` | {seconds(work):.2g} |", flush=True)
+        print(f"| `memlace {line}` | {shown(work)} |", flush=True)
 
 
 def simulators():

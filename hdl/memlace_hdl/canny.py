@@ -77,9 +77,7 @@ class Hysteresis(Stage):
         radius: int = 1,
         index: ShapeLike = 0,
     ) -> None:
-        super().__init__(
-            sizing, state if sizing.store else unlinked(state), radius, Border.CONSTANT, index
-        )
+        super().__init__(sizing, unlinked(state, sizing), radius, Border.CONSTANT, index)
 
     def look(self, p: Pipeline, rows: list[data.View], *more: Any) -> list[data.View]:
         """Take the window's columns, those of ``more`` too, and put these passengers on ``p``:
@@ -112,7 +110,7 @@ class LinkingCircuit(Circuit[E]):
 
     @property
     def state(self) -> Mapping[str, ShapeLike]:
-        return self.planes if self.sizing.store else unlinked(self.planes)
+        return unlinked(self.planes, self.sizing)
 
     def linker(self) -> Linker:
         return Linker(self.planes, self.sizing)

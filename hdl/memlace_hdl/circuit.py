@@ -47,7 +47,7 @@ class Circuit(ABC, Generic[E]):
         return self.sizing.stages
 
     def linker(self) -> wiring.Component | None:
-        """For an engine that spreads, a new part that does all of that, when there is no loop."""
+        """For an engine that spreads, a new part that does all of that."""
         return None
 
     @abstractmethod

@@ -21,9 +21,9 @@ OUTBOX_BEATS = 17
 NEAR_BITS = 2  # of a beat's place in its word: they choose among beats that are stored together
 
 
-def unlinked(planes: Mapping[str, ShapeLike]) -> dict[str, ShapeLike]:
-    """The planes that are still of use after the hysteresis."""
-    return {name: shape for name, shape in planes.items() if name != "weak"}
+def unlinked(planes: Mapping[str, ShapeLike], sizing: Sizing) -> dict[str, ShapeLike]:
+    """The planes that the stages need. Only in a loop do they take part in the hysteresis."""
+    return {name: shape for name, shape in planes.items() if sizing.store or name != "weak"}
 
 
 def _narrow(choices: list[Value], index: Value) -> list[Value]:
@@ -50,7 +50,7 @@ class Linker(wiring.Component):
         super().__init__(
             {
                 "i": In(stream.Signature(self.beat)),
-                "o": Out(stream.Signature(Beat(sizing.lanes, unlinked(planes)))),
+                "o": Out(stream.Signature(Beat(sizing.lanes, unlinked(planes, sizing)))),
                 "width": In(width_shape(sizing)),
                 "working": Out(1),
             }

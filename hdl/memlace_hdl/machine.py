@@ -29,7 +29,9 @@ class Machine(wiring.Component):
     stage has nothing to add to the interior.
 
     With no frame store, frames follow each other closely through a stage for each iteration, from
-    ``i`` and from iteration 0. Any spreading is done ahead of the stages, by the circuit's linker.
+    ``i`` and from iteration 0.
+
+    If the sizing is ``linked``, the circuit's linker does the spreading ahead of the stages.
     """
 
     def __init__(
@@ -43,7 +45,7 @@ class Machine(wiring.Component):
         self.circuit, self.sizing = circuit, circuit.sizing
         self.beat = Beat(self.sizing.lanes, circuit.state)
         self.word_bits = word_bits - word_bits % self.beat.plane_bits
-        self.linker = None if self.sizing.store else circuit.linker()
+        self.linker = circuit.linker() if self.sizing.linked else None
         super().__init__(
             {
                 "settings": In(settings),
@@ -60,16 +62,13 @@ class Machine(wiring.Component):
         m = Module()
         flow = Flow(m, self.sizing, self.settings)
         flow.place(pack := Pack(self.beat, self.word_bits))
-        if self.sizing.store:
-            self._loop(m, flow, pack)
-            return m
         state = flow.add(self.linker, Branch.of(self.i)) if self.linker else Branch.of(self.i)
-        state, busy = self._stages(m, flow, state)
-        if self.linker:
-            with m.If(self.linker.working):
-                m.d.sync += self.working.eq(1)
-        with m.If(self._leave(m, state, pack, final=Const(1))):
-            m.d.sync += self.iterations.eq(busy)
+        if self.sizing.store:
+            self._loop(m, flow, pack, self.linker.o if self.linker else self.i)
+        else:
+            state, busy = self._stages(m, flow, state)
+            with m.If(self._leave(m, state, pack, final=Const(1))):
+                m.d.sync += self.iterations.eq(busy)
         return m
 
     def _stages(
@@ -93,6 +92,9 @@ class Machine(wiring.Component):
             with m.If(stage.active):
                 m.d.sync += busy.eq(n + 1)
         m.d.sync += self.working.eq(state.valid & state.ready)
+        if self.linker:
+            with m.If(self.linker.working):
+                m.d.sync += self.working.eq(1)
         return state, busy
 
     def _leave(self, m: Module, state: Branch, pack: Pack, final: Value) -> Value:
@@ -106,7 +108,7 @@ class Machine(wiring.Component):
         passed = fires(self.o) & self.o.p.frame_end | fires(pack.o) & pack.o.p.last
         return registered(m, "passed", passed)
 
-    def _loop(self, m: Module, flow: Flow, pack: Pack) -> None:
+    def _loop(self, m: Module, flow: Flow, pack: Pack, inlet: stream.Interface) -> None:
         settings, stages = self.settings, self.circuit.stages
         flow.place(unpack := Unpack(self.beat, self.word_bits, self.sizing))
         flow.place(entry := Skid(self.beat))
@@ -115,7 +117,7 @@ class Machine(wiring.Component):
         with m.If(admit & (again | settings.from_state)):
             forward(m, unpack.o, entry.i)
         with m.Elif(admit):
-            forward(m, self.i, entry.i)
+            forward(m, inlet, entry.i)
         with m.If(~again):
             forward(m, self.load, unpack.i)
         state, busy = self._stages(m, flow, Branch.of(entry.o), index, spreading)
@@ -132,7 +134,7 @@ class Machine(wiring.Component):
 
         quiet = index >= self.iterations + self.circuit.engine.patience
         with m.FSM():
-            with m.State("idle"), m.If(self.i.valid | unpack.o.valid):
+            with m.State("idle"), m.If(inlet.valid | unpack.o.valid):
                 m.d.sync += [index.eq(settings.first), self.iterations.eq(0)]
                 m.d.sync += spreading.eq(self.circuit.engine.spreads & (settings.first == 0))
                 m.next = "plan"

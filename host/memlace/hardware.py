@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from math import prod
 
 from memlace_boards.sizes import shipped
 from memlace_hdl.image_core import ImageDesign
 from memlace_hdl.image_driver import ImageDriver
 from memlace_model.errors import InputError
 from memlace_model.machine import Engine
-from memlace_model.sizing import Sizing
+from memlace_model.sizing import MAX_PIXELS, Sizing
 
 from .backends import connect
 from .files import PathLike
@@ -18,8 +19,10 @@ from .tiling import Tiler
 COMPILED = {"lanes": 8, "stages": 4, "max_width": 8192, "store": 1 << 23, "probes": True}
 # An engine with much arithmetic gets fewer lanes and stages, so that it compiles as fast.
 LIGHTER = {"cnn": {"lanes": 4, "stages": 2}, "mnga --preset colour": {"lanes": 2}}
-# Canny's hysteresis is far quicker in a linker than in a loop.
-LINKED = {"store": 0, "max_width": 1 << 14, "max_height": 1 << 13}
+# Hysteresis is far quicker in a linker than in a loop, whose time grows with a chain's length.
+LINKED = {"max_width": 1 << 14, "max_height": 1 << 13}
+# But it slows each clock, so an engine that loops anyway gets one only for a larger image.
+LINKED_LOOP_PIXELS = 1 << 20
 # An event-driven simulator is for small images, and pays for all that is built.
 SMALL = {"lanes": 2, "stages": 1, "max_width": 1024, "store": 1 << 16, "probes": True}
 
@@ -41,8 +44,12 @@ def simulated_sizing(
     chained = chosen.get("stages", -1) >= engine.limit and not (engine.spreads or engine.emulated)
     if chained and "store" not in chosen:
         values["store"] = 0
-    if engine.name == "canny" and on == "rtl" and not chosen and Sizing.of(LINKED).holds(*shape):
-        values |= LINKED
+    plain = on == "rtl" and not chosen and not engine.emulated and not engine.circuit
+    if engine.spreads and plain and Sizing.of(LINKED).holds(*shape):
+        if not engine.limit:
+            values |= LINKED | {"store": 0}
+        elif prod(shape) > LINKED_LOOP_PIXELS:
+            values |= LINKED | {"store": MAX_PIXELS}
     if not values["store"]:  # it takes no tiles, so it must hold the frame
         height, width = (1 << (side - 1).bit_length() for side in shape)
         values["max_width"] = max(values["max_width"], width)

@@ -41,6 +41,14 @@ class Sizing(Parameters):
     def max_pixels(self) -> int:
         return min(self.max_width * self.max_height, self.store or MAX_PIXELS)
 
+    @property
+    def linked(self) -> bool:
+        """Whether hysteresis is left to a linker, which holds a whole frame and so takes no tiles.
+
+        A core with no loop needs one. One with the largest store is a simulation, and has room.
+        """
+        return not self.store or self.store == MAX_PIXELS >= self.max_width * self.max_height
+
     def holds(self, height: int, width: int) -> bool:
         """Whether a frame fits untiled. The store holds whole beats."""
         stored = not self.store or height * self.beats(width) <= self.store // self.lanes

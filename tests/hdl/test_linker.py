@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 
+import memlace
 from boundary_cases import square_spiral
 from frames import assert_drained, assert_planes_equal, noise, stream_frames
+from memlace.hardware import simulated_sizing
 from memlace_boards.families import Ice40, ice40
 from memlace_hdl.linker import Linker
 from memlace_model.canny import hysteresis
-from memlace_model.sizing import Sizing
+from memlace_model.sizing import MAX_PIXELS, Sizing
 from memlace_sim.bench import open_bench
 
 PLANES = {"edge": 1, "weak": 1, "bias": 2}
@@ -55,3 +57,30 @@ def test_a_memory_that_takes_several_clocks(monkeypatch):
     part = Linker(PLANES, Sizing(lanes=2, max_width=16, max_height=8))
     with open_bench(part, platform=Ice40()) as bench:
         check(bench, part, [tangle((8, 15), seed) for seed in range(2)])
+
+
+@pytest.mark.slow
+def test_a_simulated_loop_links_first_so_a_long_chain_costs_no_more_passes():
+    """A step fades along a strip, so its faint end is an edge only through the whole chain."""
+    strip = np.full((24, 2000), 100.0)
+    strip[12:] += np.interp(np.arange(2000), [0, 40, 2000], [60, 14, 14])
+    strip, engine = strip.astype(np.uint8), memlace.Hopfield(threshold=100, low=0.25)
+    size = {"lanes": 2, "stages": 1, "max_width": 2000, "max_height": 24, "store": MAX_PIXELS}
+    found = memlace.compare(engine, strip, population=True, probes=False, **size)
+    assert found.matches and found.output[:, -50].any()
+    assert found.populations["hardware"] == found.populations["model"]
+    assert found.hardware.cycles < 10 * strip.size
+
+
+@pytest.mark.parametrize(
+    ("engine", "shape", "linked"),
+    [
+        (memlace.Canny(), (96, 128), True),
+        (memlace.Hopfield(), (96, 128), False),
+        (memlace.Hopfield(), (500, 14000), True),
+        (memlace.Hopfield(), (500, 20000), False),
+        (memlace.Mnga(), (500, 14000), False),
+    ],
+)
+def test_which_simulations_get_a_linker(engine, shape, linked):
+    assert simulated_sizing(engine, "rtl", shape, {}).linked == linked
