@@ -76,6 +76,7 @@ def engines(folder):
         for name, frame in zip(names[job], frames[job], strict=True):
             memlace.write_image(folder / name, frame)
     for engine in ENGINES:
+        memlace.run(engine, sample_frame(*THUMBNAIL))
         for shape in THUMBNAIL, FULL_HD:  # a large image may get a core of its own
             design = ImageDesign(engine, simulated_sizing(engine, "rtl", shape, {}))
             compiled.build_rtl(design)
