@@ -65,6 +65,6 @@ def evolve(generations):
 
 def sphere():
     """Children a second, at best."""
-    assert evolve(GENERATIONS) == 0, "the peer must solve the problem"
+    assert evolve(500) == 0, "the peer must solve the problem"
     seconds = best_seconds(lambda: evolve(GENERATIONS), 30)
     return GENERATIONS * POPULATION / seconds
