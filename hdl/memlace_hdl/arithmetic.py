@@ -1,6 +1,6 @@
 """Small arithmetic for pipelines."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
@@ -8,7 +8,7 @@ from amaranth import Mux, Value
 
 from .pipeline import Pipeline
 
-SHALLOW_TERMS = 8  # the most that a compact pipeline can combine in one clock
+SHALLOW_TERMS = 8  # the most that a compact pipeline can add in one clock
 
 
 def least(a: Value, b: Value) -> Value:
@@ -42,17 +42,13 @@ def size(difference: Value) -> Value:
     return ((bits ^ negative.replicate(len(bits))) + negative)[: len(bits)]
 
 
-def tree(
-    p: Pipeline,
-    groups: Sequence[Sequence[Value]],
-    combine: Callable[[Value, Value], Value] = lambda a, b: a + b,
-) -> list[Value]:
-    """Reduce each group to one value, by default its sum, in one step a level."""
+def tree(p: Pipeline, groups: Sequence[Sequence[Value]]) -> list[Value]:
+    """The sum of each group, in one step a level."""
     step = p.register if any(len(group) > SHALLOW_TERMS for group in groups) else p.cut
     while any(len(group) > 1 for group in groups):
         groups = step(
             level=[
-                [combine(*g[n : n + 2]) if n + 1 < len(g) else g[n] for n in range(0, len(g), 2)]
+                [g[n] + g[n + 1] if n + 1 < len(g) else g[n] for n in range(0, len(g), 2)]
                 for g in groups
             ]
         )

@@ -15,7 +15,7 @@ from .backends import connect
 from .files import PathLike
 from .tiling import Tiler
 
-# One build of the compiled simulator serves every image; larger ones are tiled.
+# The usual build of the compiled simulator takes any image; larger ones are tiled.
 COMPILED = {"lanes": 8, "stages": 4, "max_width": 8192, "store": 1 << 23, "probes": True}
 # An engine with much arithmetic gets fewer lanes and stages, so that it compiles as fast.
 LIGHTER = {"cnn": {"lanes": 4, "stages": 2}, "mnga --preset colour": {"lanes": 2}}

@@ -30,17 +30,17 @@ class Tiler:
     driver: ImageDriver
 
     @property
-    def tiles(self) -> bool:
+    def can_tile(self) -> bool:
         """Only a core with a frame store, and no linker, can be given tiles."""
         sizing = self.driver.design.sizing
         return bool(sizing.store) and not (sizing.linked and self.driver.engine.spreads)
 
     def takes(self, shape: tuple[int, ...]) -> bool:
-        return self.tiles or self.driver.design.sizing.holds(*shape)
+        return self.can_tile or self.driver.design.sizing.holds(*shape)
 
     def run(self, image: Plane, means: Sequence[int] | None = None) -> Outcome:
         driver, engine = self.driver, self.driver.engine
-        if engine.emulated or not self.tiles or driver.design.sizing.holds(*image.shape):
+        if engine.emulated or not self.can_tile or driver.design.sizing.holds(*image.shape):
             return driver.run(image, means)
         before = driver.cycles
         own = self.means(image)
